@@ -9,6 +9,8 @@ import os
 import uuid
 import zipfile
 from collections.abc import Callable
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 
 import joblib
@@ -46,6 +48,15 @@ def cached_array(key: object, compute: Callable[[], Array]) -> Array:
             _evict_down_to(limit - result.nbytes)
             _write(path, result)
     return result
+
+
+@cache
+def code_version(*subpackages: str) -> str:
+    """A part of a key that changes with these subpackages and with the descriptor libraries."""
+    package = Path(__file__).parent
+    paths = sorted(path for name in subpackages for path in (package / name).rglob("*.py"))
+    libraries = [version(name) for name in ("ase", "dscribe", "featomic")]
+    return str(joblib.hash(([path.read_bytes() for path in paths], libraries)))
 
 
 def _limit_in_bytes() -> float:

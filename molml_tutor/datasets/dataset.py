@@ -198,6 +198,8 @@ class Dataset:
             if not -len(self) <= key < len(self):
                 raise IndexError(f"There is no structure {key}: {self.name} has {len(self):,}.")
             return self._atoms(int(key) % len(self))
+        if isinstance(key, slice):  # batches are cut this way, so it must not cost len(self)
+            return self._subset(np.arange(*key.indices(len(self))))
         return self._subset(np.arange(len(self))[key])
 
     def __repr__(self) -> str:
@@ -239,7 +241,7 @@ class Dataset:
     def _subset(self, chosen: Array) -> "Dataset":
         if chosen.ndim != 1:
             raise ValueError(f"Indices must form a flat list; these have shape {chosen.shape}.")
-        sizes = self.sizes[chosen]
+        sizes = self.offsets[chosen + 1] - self.offsets[chosen]
         offsets = np.concatenate([[0], np.cumsum(sizes)])
         rows = np.repeat(self.offsets[chosen] - offsets[:-1], sizes) + np.arange(offsets[-1])
         return replace(

@@ -44,6 +44,16 @@ def require_elements(data: Dataset, known: Array | list[int], cure: str) -> None
     _reject_atoms(data, ~np.isin(data.numbers, known), cure)
 
 
+def require_isolated(data: Dataset, alternative: str) -> None:
+    """Raise a ``ValueError`` that points to ``alternative`` if a structure is periodic."""
+    if data.pbc is not None and data.pbc.any():
+        raise ValueError(
+            f"{data.describe(int(np.argmax(data.pbc.any(axis=1))))} is periodic, and its "
+            f"neighbours across the cell would be missed. Use {alternative} with periodic=True, "
+            "or set atoms.pbc = False for a molecule in a box."
+        )
+
+
 def _owner(data: Dataset, row: int) -> tuple[int, int]:
     index = int(owner_of(data, row))
     return index, row - int(data.offsets[index])

@@ -1,28 +1,24 @@
 """Run one dscribe descriptor over a data set: check first, then compute in batches."""
 
 import copy
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from ase import Atoms
 from ase.data import atomic_numbers, chemical_symbols
-from joblib import Parallel, delayed
-from joblib.parallel import LokyBackend, get_active_backend
 
 from molml_tutor.arrays import Array
 from molml_tutor.datasets import Dataset
-from molml_tutor.datasets.validation import require_elements, validate_structures
+from molml_tutor.datasets.validation import require_elements, require_isolated, validate_structures
+from molml_tutor.descriptors.dscribe_batches import described_batches, is_stock
 from molml_tutor.progress import progress
-from molml_tutor.resources import require_memory, usable_cores
+from molml_tutor.resources import require_memory
 
 Centers = str | Sequence[int] | Array | Callable[[Atoms], Any] | None
 
 # What dscribe leaves on a descriptor from the last structure that it saw.
 SCRATCH_ATTRIBUTES = {"system", "_interaction_limit", "_norm_vector", "random_state"}
-WORKER_START_SECONDS = 2.0
-BATCH_SECONDS = 0.2
 
 
 class DScribeJob:
@@ -48,8 +44,8 @@ class DScribeJob:
     @property
     def is_repeatable(self) -> bool:
         """False for a random sorting, and for a subclass whose code the cache cannot see."""
-        is_stock = type(self.descriptor).__module__.startswith("dscribe.")
-        return is_stock and getattr(self.descriptor, "permutation", None) != "random"
+        is_random = getattr(self.descriptor, "permutation", None) == "random"
+        return is_stock(self.descriptor) and not is_random
 
     @property
     def settings(self) -> object:
@@ -69,8 +65,9 @@ class DScribeJob:
         )
         rows = np.empty(shape, dtype=self.descriptor.dtype)
         starts = np.concatenate([[0], np.cumsum(self.counts)])
+        batches = described_batches(self.descriptor, self.data, self.centers, self.is_repeatable)
         with progress(None, self.name, total=len(self.data), unit="structure") as bar:
-            for batch, block in self._batches():
+            for batch, block in batches:
                 rows[starts[batch.start] : starts[batch.stop]] = block
                 if not (is_finite := np.isfinite(block).all(axis=1)).all():
                     row = starts[batch.start] + np.argmin(is_finite)
@@ -84,30 +81,6 @@ class DScribeJob:
         if (self.counts == self.counts[0]).all():
             return rows.reshape(len(self.data), self.counts[0], -1)
         return np.split(rows, np.cumsum(self.counts)[:-1])
-
-    def _batches(self) -> Iterator[tuple[slice, Array]]:
-        """Start in this process, and hand over to workers once the pace shows that they pay."""
-        total, done, size = len(self.data), 0, 8
-        has_cluster = not isinstance(get_active_backend()[0], LokyBackend)
-        while done < total:
-            batch = slice(done, min(done + size, total))
-            started = time.perf_counter()
-            block = _describe(*self._arguments(batch))
-            seconds_each = (time.perf_counter() - started) / (batch.stop - done)
-            yield batch, block
-            is_warmed_up, done = done > 0, batch.stop
-            size = int(np.clip(BATCH_SECONDS / seconds_each, 1, 2000))
-            saving = seconds_each * (total - done) * (1 - 1 / usable_cores())
-            workers_pay = has_cluster or (is_warmed_up and saving > WORKER_START_SECONDS)
-            if workers_pay and self.is_repeatable and done < total:
-                batches = [slice(i, min(i + size, total)) for i in range(done, total, size)]
-                tasks = (delayed(_describe)(*self._arguments(batch)) for batch in batches)
-                pool = Parallel(n_jobs=-1, return_as="generator", batch_size=1, max_nbytes=None)
-                yield from zip(batches, pool(tasks), strict=True)
-                return
-
-    def _arguments(self, batch: slice) -> tuple[Any, Dataset, list[Array] | None]:
-        return copy.copy(self.descriptor), self.data[batch], self.centers and self.centers[batch]
 
     def _validate(self) -> None:
         data, descriptor = self.data, self.descriptor
@@ -142,12 +115,8 @@ class DScribeJob:
                     f"{data.describe(int(np.argmin(volumes)))} has no cell, and this {self.name} "
                     "is periodic. Set atoms.cell, or use a descriptor with periodic=False."
                 )
-        elif data.pbc is not None and data.pbc.any():
-            raise ValueError(
-                f"{data.describe(int(np.argmax(data.pbc.any(axis=1))))} is periodic, and this "
-                f"{self.name} would miss its neighbours across the cell. Use a descriptor with "
-                "periodic=True, or set atoms.pbc = False for a molecule in a box."
-            )
+        else:
+            require_isolated(data, "a descriptor")
 
     def _non_finite_error(self, index: int) -> ValueError:
         return ValueError(
@@ -155,16 +124,6 @@ class DScribeJob:
             "does that when no term falls on the grid or within the cutoff: widen them, use "
             'normalization="none", or leave the structure out.'
         )
-
-
-def _describe(descriptor: Any, data: Dataset, centers: list[Array] | None) -> Array:
-    # Loading this package in a worker also silences dscribe's deprecation warning there.
-    with np.errstate(invalid="ignore", divide="ignore"):
-        blocks = (
-            descriptor.create(list(data), centers) if centers else descriptor.create(list(data))
-        )
-    n_features = descriptor.get_number_of_features()
-    return np.vstack(blocks) if isinstance(blocks, list) else blocks.reshape(-1, n_features)
 
 
 def _list_centers(data: Dataset, centers: Centers) -> list[Array]:

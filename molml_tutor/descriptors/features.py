@@ -1,15 +1,11 @@
 """``featurize``: from structures to a feature matrix, checked and cached."""
 
-from functools import cache
-from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
-import joblib
 import numpy as np
 
 from molml_tutor.arrays import Array
-from molml_tutor.cache import cached_array
+from molml_tutor.cache import cached_array, code_version
 from molml_tutor.datasets import Dataset, Structures, as_dataset
 from molml_tutor.datasets.validation import validate_structures
 from molml_tutor.descriptors.dscribe_job import Centers, DScribeJob
@@ -70,13 +66,7 @@ def _transform(data: Dataset, transformer: Any) -> Array:
 def _key(data: Dataset, settings: object) -> tuple[object, ...]:
     geometry = (data.numbers, data.positions, data.offsets, data.cells, data.pbc)
     return (
-        _code_version(),
+        code_version("descriptors"),
         settings,
         *(a if a is None else np.array(a, order="C") for a in geometry),
     )
-
-
-@cache
-def _code_version() -> str:
-    sources = [path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py"))]
-    return str(joblib.hash((sources, [version(name) for name in ("ase", "dscribe", "featomic")])))

@@ -9,7 +9,7 @@ from ase.data import chemical_symbols
 from molml_tutor.arrays import Array
 from molml_tutor.datasets import Dataset, Structures, as_dataset
 from molml_tutor.datasets.geometry import owners
-from molml_tutor.datasets.validation import require_elements, validate_structures
+from molml_tutor.datasets.validation import require_elements, require_isolated, validate_structures
 from molml_tutor.resources import require_memory
 
 PAIRS_PER_BATCH = 200_000
@@ -29,12 +29,7 @@ def checked_structures(structures: Structures, elements: Array | None = None) ->
 def checked_molecules(structures: Structures, elements: Array | None = None) -> Dataset:
     """As ``checked_structures``, and none of them periodic."""
     data = checked_structures(structures, elements)
-    if data.pbc is not None and data.pbc.any():
-        raise ValueError(
-            f"{data.describe(int(np.argmax(data.pbc.any(axis=1))))} is periodic, and its "
-            "neighbours across the cell would be missed. Use SOAP with periodic=True, or set "
-            "atoms.pbc = False for a molecule in a box."
-        )
+    require_isolated(data, "SOAP")
     return data
 
 

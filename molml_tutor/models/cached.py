@@ -1,18 +1,15 @@
 """Predictions of a slow model, kept on disk so that a notebook can be run again at once."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from molml_tutor.arrays import Array
-from molml_tutor.cache import cached_array
+from molml_tutor.cache import cached_array, code_version
 from molml_tutor.datasets import Structures
 from molml_tutor.descriptors.molecules import checked_molecules
 from molml_tutor.models.atomic import AtomicKernelRidge
-
-PACKAGE = Path(__file__).parents[1]
 
 
 def cached_predictions(
@@ -28,8 +25,7 @@ def cached_predictions(
         )
     train = checked_molecules(train)
     test = checked_molecules(test, np.unique(train.numbers))
-    folders = [PACKAGE / name for name in ("descriptors", "kernels", "models")]
-    code = [path.read_bytes() for folder in folders for path in sorted(folder.glob("*.py"))]
+    code = code_version("descriptors", "kernels", "models")
     geometry = [(data.numbers, data.positions, data.offsets) for data in (train, test)]
     key = code, model.get_params(), geometry, np.array(y, order="C")
     return cached_array(key, lambda: clone(model).fit(train, y).predict(test))

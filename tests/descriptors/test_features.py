@@ -2,12 +2,20 @@ import numpy as np
 import pytest
 from ase import Atoms
 from ase.build import bulk, molecule
-from dscribe.descriptors import ACSF, LMBTR, SOAP, CoulombMatrix, SineMatrix
+from dscribe.descriptors import (
+    ACSF,
+    LMBTR,
+    SOAP,
+    CoulombMatrix,
+    EwaldSumMatrix,
+    SineMatrix,
+    ValleOganov,
+)
 
 from molml_tutor.cache import cache_folder
 from molml_tutor.descriptors import (
     AtomCounts,
-    dscribe_job,
+    dscribe_batches,
     featurize,
     make_cm,
     make_mbtr,
@@ -28,7 +36,7 @@ def test_agrees_with_dscribe_and_is_cached(qm7, name, monkeypatch):
     descriptor = standard_descriptors(data)[name]
     first = featurize(data, descriptor)
     assert np.array_equal(first, descriptor.create(list(data)))
-    monkeypatch.delattr(dscribe_job, "_describe")
+    monkeypatch.delattr(dscribe_batches, "_describe")
     assert np.array_equal(featurize(list(data), descriptor), first)
 
 
@@ -63,8 +71,8 @@ def test_a_centre_between_atoms_and_a_sparse_descriptor():
 
 
 def test_workers_give_the_same_rows_in_order(qm7, monkeypatch):
-    monkeypatch.setattr(dscribe_job, "WORKER_START_SECONDS", -1)
-    monkeypatch.setattr(dscribe_job, "BATCH_SECONDS", 0.005)
+    monkeypatch.setattr(dscribe_batches, "WORKER_START_SECONDS", 1e-6)
+    monkeypatch.setattr(dscribe_batches, "BATCH_SECONDS", 0.005)
     data = qm7[:100]
     assert np.array_equal(featurize(data, make_mbtr(data)), make_mbtr(data).create(list(data)))
 
@@ -139,3 +147,32 @@ def test_errors_name_the_structure_and_the_cure(structure, descriptor, words):
 def test_impossible_requests(arguments, words):
     with pytest.raises(ValueError, match=words):
         featurize(*arguments)
+
+
+CRYSTALS = [bulk("NaCl", "rocksalt", a=5.6), bulk("Na", cubic=True), bulk("Na") * 2]
+
+
+@pytest.mark.parametrize(
+    "descriptor",
+    [
+        make_soap(CRYSTALS, periodic=True, dtype="float32"),
+        make_mbtr(CRYSTALS, periodic=True),
+        SineMatrix(8),
+        EwaldSumMatrix(8),
+        ValleOganov(species=["Na", "Cl"], function="distance", sigma=0.1, n=20, r_cut=5),
+    ],
+    ids=type,
+)
+def test_crystals_of_different_cells_agree_with_dscribe(descriptor):
+    features, expected = featurize(CRYSTALS, descriptor), descriptor.create(CRYSTALS)
+    assert features.dtype == expected.dtype
+    assert np.array_equal(features, expected)
+
+
+def test_a_subclass_is_called_through_its_own_create():
+    class Stretched(CoulombMatrix):
+        def create(self, atoms):
+            atoms.positions *= 2
+            return super().create(atoms)
+
+    assert np.array_equal(featurize(WATER, Stretched(3))[0], Stretched(3).create(WATER.copy()))
