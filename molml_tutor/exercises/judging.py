@@ -10,6 +10,12 @@ import numpy as np
 from molml_tutor.arrays import Array
 from molml_tutor.units import EV_PER_UNIT
 
+# NumPy's own advice for this error, `.any()` or `.all()`, is seldom what a newcomer needs.
+ARRAY_AS_CONDITION = (
+    "Python's `if`, `and`, `or`, `max` and `min` want single numbers, and got a whole array. "
+    "To work on each entry, use `np.where`, `&`, `|`, `np.maximum` or `np.minimum`."
+)
+
 
 class Wrong(Exception):
     """The answer is wrong, and the message says in what way."""
@@ -46,7 +52,8 @@ def call(function: Callable[..., Any], *arguments: Any, **keywords: Any) -> Any:
         source = getattr(getattr(function, "__code__", None), "co_filename", None)
         own = [f for f in traceback.extract_tb(error.__traceback__) if f.filename == source]
         where = f" at `{own[-1].line}`" if own and own[-1].line else ""
-        raise Wrong(f"Your function raised {type(error).__name__}{where}: {error}") from error
+        cause = ARRAY_AS_CONDITION if "truth value of an array" in str(error) else error
+        raise Wrong(f"Your function raised {type(error).__name__}{where}: {cause}") from error
     if is_blank(result):
         raise Unanswered("Your function still returns `...`.")
     expect(result is not None, "Your function returned None. Does it end with `return`?")

@@ -26,19 +26,28 @@ def _covariance(n: int) -> Array:
 def _(function: Callable[..., Any]) -> str:
     positions, radii = np.array([0.0, 1.1, 2.6, 4.0, 9.0]), np.array([1.1, 1.7, 1.52, 1.1, 1.7])
     distances, apart = np.abs(positions[:, None] - positions), 1 - np.eye(5)
+    mean_radii = np.sqrt(np.outer(radii, radii))
+
+    def weights(reach: Array) -> Array:
+        return (1 - distances / reach).clip(min=0) ** 2 * apart
+
     for zoom in (2.0, 0.7):
-        closeness = 1 - distances / (3 * zoom * np.sqrt(np.outer(radii, radii)))
-        weights = closeness.clip(min=0) ** 2
-        no_root = (1 - distances / (3 * zoom * np.outer(radii, radii))).clip(min=0) ** 2
+        reach = 3 * zoom * mean_radii
+        closeness = 1 - distances / reach
         mistakes = {
-            "The diagonal should be 0: an atom has no edge to itself.": weights,
+            "The diagonal should be 0: an atom has no edge to itself.": weights(reach) + np.eye(5),
             "Atoms beyond the range have a weight. Clip at 0 before squaring.": closeness**2
             * apart,
             "The square is missing.": closeness.clip(min=0) * apart,
-            "Take the square root of the product of the radii.": no_root * apart,
+            "Take the square root of the product of the radii.": weights(reach * mean_radii),
+            "Each pair needs the radii of both its atoms: see `np.outer`.": weights(
+                3 * zoom * radii
+            ),
+            "The zoom is missing.": weights(reach / zoom),
+            "Put the whole denominator in brackets.": weights(9 / reach),
         }
         result = call(function, distances, radii, zoom)
-        match(result, weights * apart, f"The weights are wrong for zoom = {zoom}.", mistakes)
+        match(result, weights(reach), f"The weights are wrong for zoom = {zoom}.", mistakes)
     return "The weights fade smoothly to zero, so the kernel does not jump when an edge appears."
 
 
@@ -51,8 +60,8 @@ def _(function: Callable[..., Any]) -> str:
 )
 def _(function: Callable[..., Any]) -> str:
     def key(*torsions: int) -> Any:
-        result = call(function, *torsions)
-        return result.tolist() if isinstance(result, np.ndarray) else result
+        # As nested lists, arrays and Series compare as a whole.
+        return np.array(call(function, *torsions), dtype=object).tolist()
 
     for a, b, c in [(60, 180, 100), (250, 70, 10), (0, 290, 130), (180, 50, 180)]:
         for copy, what in [
@@ -101,6 +110,10 @@ def _(function: Callable[..., Any]) -> str:
             not is_close(picks, np.sort(free[-n:])),
             "These are the most certain structures. `np.argsort` puts the smallest first.",
         )
+        expect(
+            not is_close(picks, np.sort(free)[:n]),
+            "These are the lowest indices. `np.setdiff1d` sorts, which undoes your ranking.",
+        )
         expect(not np.isin(picks, labelled).any(), "One of your picks has a label already.")
         expect(len(picks) == n, f"You returned {len(picks)} indices, and n was {n}.")
         match(picks, np.sort(free[:n]), "These are not the largest of the unlabelled error bars.")
@@ -121,6 +134,11 @@ def _(function: Callable[..., Any]) -> str:
         fall = shared**2 / (before[pick] + noise)
         mistakes = {
             "The noise is missing from the denominator.": before - shared**2 / before[pick],
+            "`noise` is a variance already. Do not square it.": before
+            - shared**2 / (before[pick] + noise**2),
+            "The noise belongs in the denominator: add brackets.": before
+            - shared**2 / before[pick]
+            + noise,
             "Square the covariances.": before - shared / (before[pick] + noise),
             "That is how far the variances fall. Return what is left of them.": fall,
             "Those are standard deviations. Return variances.": np.sqrt(before - fall),
@@ -155,12 +173,15 @@ multiple_choice(
 )
 def _(function: Callable[..., Any]) -> str:
     cov = _covariance(7)
+    stds = np.sqrt(cov.diagonal())
     for r in (3, 0):
         total = cov.diagonal() + cov[r, r]
         variances = (total - 2 * cov[:, r]).clip(min=0)
         mistakes = {
             "Those are variances. Take the square root.": variances,
             "You treated the two predictions as independent. Subtract the covariance.": total**0.5,
+            "Error bars do not subtract. Combine the variances, then take the root.": stds
+            - stds[r],
             "The covariance counts twice.": np.sqrt(total - cov[:, r]),
             "For a difference the covariance term is negative.": np.sqrt(total + 2 * cov[:, r]),
         }

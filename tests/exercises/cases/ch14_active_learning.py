@@ -23,6 +23,7 @@ RIGHT = {
         lambda *t: frozenset(copies(*t)),
         lambda *t: np.array(max(copies(*t))),
         lambda *t: str(sorted(copies(*t))),
+        lambda *t: [np.array(copy) for copy in sorted(copies(*t))],
     ],
     "least_certain": [
         lambda s, done, n: [i for i in np.argsort(s) if i not in done][-n:],
@@ -43,6 +44,10 @@ WRONG = {
         "no edge to itself": lambda r, v, z: closeness(r, v, z).clip(0) ** 2,
         "before squaring": lambda r, v, z: closeness(r, v, z) ** 2 * (r > 0),
         "square is missing": lambda r, v, z: closeness(r, v, z).clip(0) * (r > 0),
+        "np.maximum": lambda r, v, z: max(0, closeness(r, v, z)) ** 2,
+        "zoom is missing": lambda r, v, z: closeness(r, v, 1).clip(0) ** 2 * (r > 0),
+        "both its atoms": lambda r, v, z: (1 - r / (3 * z * np.sqrt(v * v))).clip(0) ** 2 * (r > 0),
+        "brackets": lambda r, v, z: (1 - r / 3 * z * np.outer(v, v) ** 0.5).clip(0) ** 2 * (r > 0),
         "zoom = 0.7": lambda r, v, z: closeness(r, v, 2).clip(0) ** 2 * (r > 0),
     },
     "shape_key": {
@@ -54,11 +59,14 @@ WRONG = {
     "least_certain": {
         "a label already": lambda s, done, n: np.argsort(-s)[:n],
         "most certain": lambda s, done, n: [i for i in np.argsort(s) if i not in done][:n],
+        "undoes your ranking": lambda s, done, n: np.setdiff1d(np.argsort(-s), done)[:n],
         "shortened": lambda s, done, n: np.argsort(-np.delete(s, done))[:n],
         "not the error bars": lambda s, done, n: np.sort(s)[-n:],
     },
     "variances_after": {
         "noise is missing": lambda C, p, s: np.diag(C) - C[p] ** 2 / C[p, p],
+        "variance already": lambda C, p, s: np.diag(C) - C[p] ** 2 / (C[p, p] + s**2),
+        "brackets": lambda C, p, s: np.diag(C) - C[p] ** 2 / C[p, p] + s,
         "Square": lambda C, p, s: np.diag(C) - C[p] / (C[p, p] + s),
         "its diagonal": lambda C, p, s: C - np.outer(C[p], C[p]) / (C[p, p] + s),
     },
@@ -66,6 +74,7 @@ WRONG = {
     "difference_std": {
         "square root": lambda C, r: np.diag(C) + C[r, r] - 2 * C[r],
         "independent": lambda C, r: np.sqrt(np.diag(C) + C[r, r]),
+        "do not subtract": lambda C, r: np.diag(C) ** 0.5 - C[r, r] ** 0.5,
         "twice": lambda C, r: np.sqrt(np.diag(C) + C[r, r] - C[r]),
     },
 }
