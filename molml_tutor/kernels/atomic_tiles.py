@@ -17,13 +17,13 @@ def add_band(
     sums = np.zeros(TILE)
     for a0 in range(0, len(left), TILE):
         for b0 in range(0, len(right), TILE):
-            exponents = left[a0 : a0 + TILE] @ right[b0 : b0 + TILE].T
+            tile = left[a0 : a0 + TILE] @ right[b0 : b0 + TILE].T
+            _exponentiate(tile.ravel())
             tile_columns = columns[b0 : b0 + TILE]
-            for a, row in enumerate(exponents):
+            for a, row in enumerate(tile):
                 for b in range(len(row)):
-                    k = _exp(row[b])
-                    sums[b] += k + sharp * k**16
-                if a + 1 == len(exponents) or rows[a0 + a + 1] != rows[a0 + a]:
+                    sums[b] += row[b] + sharp * row[b] ** 16
+                if a + 1 == len(tile) or rows[a0 + a + 1] != rows[a0 + a]:
                     out = K[rows[a0 + a]]
                     for b in range(len(row)):
                         out[tile_columns[b]] += sums[b]
@@ -31,8 +31,12 @@ def add_band(
 
 
 @numba.njit(inline="always", fastmath=True)
-def _exp(t: float) -> float:
-    """exp(t) for t ≤ 0, to within 1e-13. Unlike libm's exp, the compiler can vectorise it."""
-    t = max(t, -36.0) / 64
-    tail = 1 / 120 + t * (1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t / 362880)))
-    return (1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * tail))))) ** 64
+def _exponentiate(values: Array) -> None:
+    """exp in place, for values ≤ 0, to within 1e-13. Unlike libm's exp, it vectorises."""
+    for i in range(len(values)):
+        t = max(values[i], -36.0) / 64
+        tail = 1 / 120 + t * (1 / 720 + t * (1 / 5040 + t * (1 / 40320 + t / 362880)))
+        values[i] = 1 + t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * tail))))
+    # In one loop, the processor would wait on a long chain of dependent products.
+    for i in range(len(values)):
+        values[i] = values[i] ** 64

@@ -1,6 +1,7 @@
 """NICE as a scikit-learn transformer: from structures to one row of invariants each."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -24,10 +25,11 @@ from molml_tutor.descriptors.nice.expansion import SphericalExpansion
 from molml_tutor.descriptors.nice.settings import require_count, require_type
 from molml_tutor.descriptors.nice.steps import Compressor, Scaler
 from molml_tutor.progress import progress
-from molml_tutor.resources import require_memory
+from molml_tutor.resources import require_memory, usable_cores
+from molml_tutor.threads import threaded_map
 
 ATOMS_PER_EXPANSION = 2500
-ATOMS_PER_RUN = 500
+ATOMS_PER_RUN = 250
 
 
 class NICE(TransformerMixin, BaseEstimator):
@@ -63,10 +65,12 @@ class NICE(TransformerMixin, BaseEstimator):
 
     Examples
     --------
+    >>> from molml_tutor.datasets import load_methane
     >>> methane = load_methane()
     >>> nice = NICE().fit(methane[:1000])
-    >>> X = nice.transform(methane[:10])      # shape (10, 1220)
-    >>> three_body = X[:, nice.orders_ == 2]  # shape (10, 400)
+    >>> X = nice.transform(methane[:10])
+    >>> X.shape, X[:, nice.orders_ == 2].shape  # all features, and the three-body ones
+    ((10, 1220), (10, 400))
     """
 
     def __init__(
@@ -186,12 +190,22 @@ class NICE(TransformerMixin, BaseEstimator):
             part = data[batch]
             expansion = self.expansion_.compute(part, self.elements_)
             owners = np.repeat(batch, part.sizes)
+            runs = []
             for symbol in part.elements:
                 atoms = np.flatnonzero(part.numbers == atomic_numbers[symbol])
-                for run in gen_batches(len(atoms), ATOMS_PER_RUN):
-                    covariants, invariants = self.chains_[symbol].run(_take(expansion, atoms[run]))
-                    rows = np.hstack([order[SCALAR][:, 0] for order in invariants])
-                    yield symbol, owners[atoms[run]], covariants, rows
+                runs += [(symbol, atoms[run]) for run in gen_batches(len(atoms), ATOMS_PER_RUN)]
+            results = threaded_map(
+                partial(self._climb, expansion), runs, min(usable_cores(), len(runs))
+            )
+            for (symbol, atoms), (covariants, rows) in zip(runs, results, strict=True):
+                yield symbol, owners[atoms], covariants, rows
+
+    def _climb(
+        self, expansion: Covariants, run: tuple[str, Array]
+    ) -> tuple[list[Covariants], Array]:
+        symbol, atoms = run
+        covariants, invariants = self.chains_[symbol].run(_take(expansion, atoms))
+        return covariants, np.hstack([order[SCALAR][:, 0] for order in invariants])
 
 
 def _batches(data: Dataset) -> list[Array]:
