@@ -41,7 +41,8 @@ def plot_comparison_curves(comparison: "Comparison", ax: Axes | None = None) -> 
 
 def _colors(comparison: "Comparison") -> dict[tuple[str, str], str]:
     names = sorted(comparison.curves.columns, key=lambda name: name[1] != "baseline")
-    spare = [color for color in COLORS.values() if color not in DESCRIPTOR_COLORS.values()]
+    taken = {DESCRIPTOR_COLORS.get(descriptor) for descriptor, _ in names}
+    spare = [color for color in COLORS.values() if color not in taken]
     return {
         name: DESCRIPTOR_COLORS.get(name[0], spare[(k - 1) % len(spare)]) if k else "black"
         for k, name in enumerate(names)

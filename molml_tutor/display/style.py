@@ -26,6 +26,8 @@ DESCRIPTOR_COLORS = {
     "MBTR": COLORS["orange"],
     "SOAP": COLORS["sky"],
     "SOAP high": COLORS["blue"],
+    "Bag of Bonds": COLORS["green"],
+    "atomic kernel": COLORS["pink"],
 }
 
 
