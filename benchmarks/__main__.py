@@ -26,6 +26,6 @@ for name in names:
     with tempfile.TemporaryDirectory() as cache:
         subprocess.run(
             [sys.executable, "-c", f"from benchmarks.{name} import main; main()"],
-            env=os.environ | {"MOLML_CACHE_DIR": cache},
+            env=os.environ | {"MOLML_CACHE_DIR": cache, "TQDM_DISABLE": "1"},
             check=True,
         )
