@@ -6,7 +6,7 @@ import numpy as np
 from molml_tutor.arrays import Array
 
 
-@numba.njit(cache=True, nogil=True, fastmath={"contract"})
+@numba.njit(cache=True, fastmath={"contract"})
 def couple(left: Array, right: Array, i: Array, j: Array, coefficients: Array, out: Array) -> None:
     """``out[k, μ, e] = Σ coefficients[m1, m2, μ] left[i[k], m1, e] right[j[k], m2, e]``.
 

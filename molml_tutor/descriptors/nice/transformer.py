@@ -1,7 +1,6 @@
 """NICE as a scikit-learn transformer: from structures to one row of invariants each."""
 
 from collections.abc import Iterator, Sequence
-from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -25,11 +24,10 @@ from molml_tutor.descriptors.nice.expansion import SphericalExpansion
 from molml_tutor.descriptors.nice.settings import require_count, require_type
 from molml_tutor.descriptors.nice.steps import Compressor, Scaler
 from molml_tutor.progress import progress
-from molml_tutor.resources import require_memory, usable_cores
-from molml_tutor.threads import threaded_map
+from molml_tutor.resources import require_memory
 
 ATOMS_PER_EXPANSION = 2500
-ATOMS_PER_RUN = 250
+ATOMS_PER_RUN = 500
 
 
 class NICE(TransformerMixin, BaseEstimator):
@@ -190,22 +188,12 @@ class NICE(TransformerMixin, BaseEstimator):
             part = data[batch]
             expansion = self.expansion_.compute(part, self.elements_)
             owners = np.repeat(batch, part.sizes)
-            runs = []
             for symbol in part.elements:
                 atoms = np.flatnonzero(part.numbers == atomic_numbers[symbol])
-                runs += [(symbol, atoms[run]) for run in gen_batches(len(atoms), ATOMS_PER_RUN)]
-            results = threaded_map(
-                partial(self._climb, expansion), runs, min(usable_cores(), len(runs))
-            )
-            for (symbol, atoms), (covariants, rows) in zip(runs, results, strict=True):
-                yield symbol, owners[atoms], covariants, rows
-
-    def _climb(
-        self, expansion: Covariants, run: tuple[str, Array]
-    ) -> tuple[list[Covariants], Array]:
-        symbol, atoms = run
-        covariants, invariants = self.chains_[symbol].run(_take(expansion, atoms))
-        return covariants, np.hstack([order[SCALAR][:, 0] for order in invariants])
+                for run in gen_batches(len(atoms), ATOMS_PER_RUN):
+                    covariants, invariants = self.chains_[symbol].run(_take(expansion, atoms[run]))
+                    rows = np.hstack([order[SCALAR][:, 0] for order in invariants])
+                    yield symbol, owners[atoms[run]], covariants, rows
 
 
 def _batches(data: Dataset) -> list[Array]:
