@@ -1,6 +1,7 @@
 """The site in a browser, opened from disk with no network."""
 
 import re
+from pathlib import Path
 
 import pytest
 
@@ -14,6 +15,7 @@ PROSE = """() => {
   article.querySelectorAll("pre, code, mjx-container, style, .sig").forEach((n) => n.remove());
   return article.textContent;
 }"""
+FAINT_TEXT = Path(__file__).with_name("faint_text.js").read_text("utf-8")
 
 pytestmark = [
     pytest.mark.notebooks,
@@ -43,6 +45,16 @@ def test_a_page_is_whole_small_and_fits_a_phone(page, name):
     assert all(alt and not alt.endswith(".png") for alt, _ in images)
     figures = [SITE / "_images" / source.rsplit("/", 1)[1] for _, source in images]
     assert sum(path.stat().st_size for path in [SITE / name, *figures]) < 2e6
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_all_text_is_legible_in_dark_mode(page, name):
+    page.emulate_media(color_scheme="dark")
+    visit(page, name)
+    # This faint line shows that the page is dark, and that the search works.
+    page.locator("article h1").first.evaluate("h => h.outerHTML += '<i style=color:#444>faint</i>'")
+    faint = page.evaluate(FAINT_TEXT, 4.5)
+    assert [">faint<" in text for text in faint] == [True], faint
 
 
 def test_a_trajectory_plays(page, drawing):
