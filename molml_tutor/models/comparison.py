@@ -88,7 +88,8 @@ def compare_models(
     ----------
     split : from ``split_data``
     descriptors : descriptors of whole structures, by name. By default the Coulomb matrix (for
-        molecules of up to 60 atoms), MBTR and SOAP, periodic if any structure is.
+        molecules of up to 60 atoms), MBTR and SOAP with ``average="outer"``, periodic if any
+        structure is.
     kernels : any of ``"linear"``, ``"rbf"`` and ``"laplacian"``
     max_train : a larger training set is cut to a random subset, because the time that an exact
         kernel model takes grows as the cube of its size
@@ -161,15 +162,16 @@ def compare_models(
 
 def default_descriptors(data: Dataset) -> dict[str, Any]:
     """The course's descriptors, adapted to periodic cells if there are any."""
+    # SOAP's outer average is a mean of atomic terms, as an energy is, and learns it far better.
     if data.pbc is not None and data.pbc.any():
         # A steeper weighting ends the sum over periodic images at 7 Å instead of 14 Å.
         weighting = {"function": "exp", "scale": 1.0, "threshold": 1e-3}
         return {
             "MBTR": make_mbtr(data, sigma=0.02, periodic=True, weighting=weighting),
-            "SOAP": make_soap(data, periodic=True, r_cut=5.0, n_max=6),
+            "SOAP": make_soap(data, average="outer", periodic=True, r_cut=5.0, n_max=6),
         }
     small = {"CM": make_cm(data)} if data.sizes.max() <= MAX_COULOMB_ATOMS else {}
-    return small | {"MBTR": make_mbtr(data), "SOAP": make_soap(data)}
+    return small | {"MBTR": make_mbtr(data), "SOAP": make_soap(data, average="outer")}
 
 
 def structure_features(data: Dataset, descriptor: Any, train: Array | None = None) -> Array:
@@ -180,7 +182,7 @@ def structure_features(data: Dataset, descriptor: Any, train: Array | None = Non
     if isinstance(X, list) or X.ndim != 2:
         raise ValueError(
             f"This {type(descriptor).__name__} describes atoms, where one row for each structure "
-            'is needed. For SOAP, use average="inner".'
+            'is needed. For SOAP, use average="outer".'
         )
     return X
 
