@@ -40,9 +40,7 @@ def _(function: Callable[..., Any]) -> str:
             * apart,
             "The square is missing.": closeness.clip(min=0) * apart,
             "Take the square root of the product of the radii.": weights(reach * mean_radii),
-            "Each pair needs the radii of both its atoms: see `np.outer`.": weights(
-                3 * zoom * radii
-            ),
+            "A pair needs the radii of both its atoms: see `np.outer`.": weights(3 * zoom * radii),
             "The zoom is missing.": weights(reach / zoom),
             "Put the whole denominator in brackets.": weights(9 / reach),
         }
@@ -132,13 +130,11 @@ def _(function: Callable[..., Any]) -> str:
     for pick, noise in [(2, 0.3), (5, 0.05)]:
         before, shared = cov.diagonal(), cov[:, pick]
         fall = shared**2 / (before[pick] + noise)
+        noiseless, squared_noise = (before - shared**2 / (before[pick] + s) for s in (0, noise**2))
         mistakes = {
-            "The noise is missing from the denominator.": before - shared**2 / before[pick],
-            "`noise` is a variance already. Do not square it.": before
-            - shared**2 / (before[pick] + noise**2),
-            "The noise belongs in the denominator: add brackets.": before
-            - shared**2 / before[pick]
-            + noise,
+            "The noise is missing from the denominator.": noiseless,
+            "`noise` is a variance already. Do not square it.": squared_noise,
+            "The noise belongs in the denominator: add brackets.": noiseless + noise,
             "Square the covariances.": before - shared / (before[pick] + noise),
             "That is how far the variances fall. Return what is left of them.": fall,
             "Those are standard deviations. Return variances.": np.sqrt(before - fall),
@@ -180,8 +176,7 @@ def _(function: Callable[..., Any]) -> str:
         mistakes = {
             "Those are variances. Take the square root.": variances,
             "You treated the two predictions as independent. Subtract the covariance.": total**0.5,
-            "Error bars do not subtract. Combine the variances, then take the root.": stds
-            - stds[r],
+            "Error bars do not subtract. Combine the variances first.": stds - stds[r],
             "The covariance counts twice.": np.sqrt(total - cov[:, r]),
             "For a difference the covariance term is negative.": np.sqrt(total + 2 * cov[:, r]),
         }
