@@ -8,7 +8,7 @@ from ase.data import vdw_radii
 
 from molml_tutor.arrays import Array
 from molml_tutor.datasets import Dataset, Structures, as_dataset
-from molml_tutor.datasets.validation import require_elements, validate_structures
+from molml_tutor.datasets.validation import require_elements, require_isolated, validate_structures
 from molml_tutor.kernels.inputs import require_kernel_memory, require_positive
 from molml_tutor.progress import progress
 from molml_tutor.resources import require_memory, usable_cores
@@ -189,11 +189,7 @@ def _molecules(structures: Structures) -> Dataset:
     require_elements(
         data, np.flatnonzero(RADII > 0), "has no van der Waals radius in ASE. Leave it out."
     )
-    if data.pbc is not None and data.pbc.any():
-        raise ValueError(
-            f"{data.describe(int(data.pbc.any(axis=1).argmax()))} is periodic, and the graph "
-            "kernel compares molecules. For a molecule in a box, set atoms.pbc = False."
-        )
+    require_isolated(data, "SOAP")
     if data.sizes.max() > MAX_ATOMS:
         raise ValueError(
             f"{data.describe(int(data.sizes.argmax()))} has over {MAX_ATOMS} atoms, which is too "
